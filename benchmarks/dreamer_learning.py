@@ -31,7 +31,6 @@ HOLES = [(22.0, 0.0), (21.0, 4.0), (20.5, 0.0), (20.5, 4.0)]
 WIDEST, HARDEST = 0, 3
 TEST_SEED = 1000
 FIGURES = ("success_rate", "success_interval", "mean_insertion_time_s", "outcomes")
-CHECKPOINT_STEPS = 2500
 GOOD = 0.9
 SCREENING_EPISODES, PROMISING = 5, 0.5
 """A failure takes 400 steps, so a checkpoint gets the full test only after a short one."""
@@ -68,7 +67,9 @@ def stock_network(data: Path, seed: int) -> str:
 
 def reward(client: Client, arguments: Namespace) -> dict[str, Any]:
     started = time.monotonic()
-    fields = {"seed": arguments.seed, "checkpoint_every": CHECKPOINT_STEPS} | arguments.fields
+    fields = {"seed": arguments.seed, "checkpoint_every": arguments.every}
+    # The extra checkpoints would otherwise spend the run's steps on evaluations.
+    fields |= {"evaluation_episodes": 0} | arguments.fields
     run = client.submit("train", **fields, **on_hole(WIDEST))
     while not (run := client.run(run.id)).finished_at:
         if (run.result or {}).get("steps", 0) > arguments.steps:
@@ -77,13 +78,15 @@ def reward(client: Client, arguments: Namespace) -> dict[str, Any]:
         time.sleep(1)
     found = {"wall_s": time.monotonic() - started, "steps_to_90": None, "tests": {}}
     found["success_in_training"] = run.result.get("success_rate")
+    print(found, file=sys.stderr)
     last = min(arguments.steps, run.result["steps"] - 1)
-    for steps in range(CHECKPOINT_STEPS, last + 1, CHECKPOINT_STEPS):
+    for steps in range(arguments.every, last + 1, arguments.every):
         for episodes in (SCREENING_EPISODES, arguments.episodes):
             rate = score(client, f"{run.id}-{steps}", WIDEST, episodes)["success_rate"]
             found["tests"][steps] = f"{rate:.0%} of {episodes}"
             if rate < PROMISING:
                 break
+        print(steps, found["tests"][steps], file=sys.stderr)
         if rate >= GOOD:
             found["steps_to_90"] = steps
             found["last"] = score(client, run.result["checkpoint"], WIDEST, arguments.episodes)
@@ -111,6 +114,7 @@ def main() -> None:
     parser.add_argument("experiment", choices=experiments, nargs="?", default="pretrained")
     parser.add_argument("--episodes", type=int, default=50, help="of each test")
     parser.add_argument("--steps", type=int, default=12_000, help="of each training")
+    parser.add_argument("--every", type=int, default=2500, help="steps between tested checkpoints")
     parser.add_argument("--seed", type=int, default=0, help="of each training")
     parser.add_argument("--fields", type=json.loads, default={}, help="of each training, as JSON")
     parser.add_argument("--stock-network", action="store_true", help="train it in lean's way")

@@ -64,9 +64,29 @@ class Conv(Weighted):
         super().__init__((outputs, 5, 5, inputs), outputs, 25 * inputs, 1.0)
 
     def forward(self, x: Tensor) -> Tensor:
-        first = (0, 3, 1, 2)
-        y = F.conv2d(x.permute(first), self.weight.permute(first), self.bias, padding=2)
-        return y.permute(0, 2, 3, 1)
+        return _convolve(x, self.weight, self.bias)
+
+
+class UpConv(Conv):
+    """Doubles an image by repeating its pixels, and then applies a `Conv`.
+
+    Taps that fall on copies of one pixel are added up first. That leaves a 3x3 kernel for each
+    of the four copies, and a third of the work.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        count, height, width, inputs = x.shape
+        padded = F.pad(self.weight, (0, 0, 1, 1, 1, 1))
+        kernels = torch.cat([padded[:, a : a + 6, b : b + 6] for a in (1, 0) for b in (1, 0)])
+        folded = kernels.view(-1, 3, 2, 3, 2, inputs).sum((2, 4))
+        copies = _convolve(x, folded, self.bias.repeat(4)).unflatten(3, (2, -1))
+        return copies.transpose(2, 3).reshape(count, 2 * height, 2 * width, -1)
+
+
+def _convolve(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    first = (0, 3, 1, 2)
+    y = F.conv2d(x.permute(first), weight.permute(first), bias, padding=weight.shape[1] // 2)
+    return y.permute(0, 2, 3, 1)
 
 
 class Activation(nn.Module):

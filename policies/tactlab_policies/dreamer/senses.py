@@ -15,6 +15,7 @@ from tactlab_policies.dreamer.layers import (
     BlockLinear,
     Conv,
     Linear,
+    UpConv,
     mlp,
 )
 from tactlab_policies.dreamer.settings import Architecture
@@ -99,11 +100,6 @@ class Pool(nn.Module):
         return F.max_pool2d(x.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
 
 
-class Upsample(nn.Module):
-    def forward(self, x: Tensor) -> Tensor:
-        return F.interpolate(x.permute(0, 3, 1, 2), scale_factor=2).permute(0, 2, 3, 1)
-
-
 class ConvSense(ImageSense):
     """DreamerV3's CNN."""
 
@@ -115,10 +111,8 @@ class ConvSense(ImageSense):
             encoder.extend([Conv(inputs, outputs), Pool(), Activation(outputs, architecture)])
         encoder.extend([nn.Flatten(), Linear(self.cells * channels[-1], architecture.width)])
         for inputs, outputs in pairwise(reversed(channels)):
-            self.decoder.extend(
-                [Upsample(), Conv(inputs, outputs), Activation(outputs, architecture)]
-            )
-        self.decoder.extend([Upsample(), Conv(channels[0], self.colours), nn.Sigmoid()])
+            self.decoder.extend([UpConv(inputs, outputs), Activation(outputs, architecture)])
+        self.decoder.extend([UpConv(channels[0], self.colours), nn.Sigmoid()])
 
     def prepare(self, raw: Tensor) -> Tensor:
         return self.pad(raw) / 255 - 0.5
