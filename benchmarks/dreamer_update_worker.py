@@ -16,7 +16,7 @@ from tactlab_policies.device import has_fast_bfloat16
 from tactlab_policies.dreamer.settings import architecture_for
 
 IMAGE = (64, 64, 3)
-IMAGES = ("vision", "touch")
+IMAGES = {"vision": "camera", "touch": "tactile"}
 AXES = 3
 READY = "ready"
 WARM_UPDATES = {"cpu": 2, "cuda": 8}
@@ -42,7 +42,7 @@ def tactlab(job: SimpleNamespace) -> Contender:
         task="benchmark",
         rate_hz=10,
         max_steps=steps,
-        inputs=dict.fromkeys(IMAGES, InputSpec(kind="camera", shape=IMAGE)),
+        inputs={name: InputSpec(kind=kind, shape=IMAGE) for name, kind in IMAGES.items()},
         action_names=list("xyz"),
         action_scale=[1.0] * AXES,
     )

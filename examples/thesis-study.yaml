@@ -7,7 +7,7 @@ compare: senses
 
 steps:
   train:
-    run: {kind: train, rig: insertion-sim, steps: 10000, size: 1m}
+    run: {kind: train, rig: insertion-sim, steps: 10000, size: 1m, train_ratio: 32}
     grid:
       senses: [[vision], [vision, touch]]
       trained at:

@@ -46,9 +46,9 @@ def trained(shared_server):
 
 
 def test_a_short_run_keeps_its_train_ratio_and_draws_curves(server, trained):
-    # One update per 4 steps, but for the first 8 steps, which do not fill a window.
-    assert trained.result["updates"] == 10
-    assert trained.result["train_ratio"] == pytest.approx(10 * 128 / 50)
+    # One update per 2 steps, but for the first 8 steps, which do not fill a window.
+    assert trained.result["updates"] == 21
+    assert trained.result["train_ratio"] == pytest.approx(21 * 128 / 50)
     assert sum(episode.steps for episode in server.client.episodes(trained.id)) == 50
     curves = server.client.curves(trained.id)
     assert {"loss/input/vision", "loss/actor", "episode/reward", "episode/success"} <= set(curves)
@@ -72,7 +72,7 @@ def test_resuming_brings_back_replay_and_counters_but_no_debt_of_updates(server,
     run = server.finish("train", rig=RIG, resume=trained.id, steps=58, task=SHORT)
 
     # Eight steps could not fill a window by themselves.
-    assert run.result["updates"] == trained.result["updates"] + 2
+    assert run.result["updates"] == trained.result["updates"] + 4
     assert sum(episode.steps for episode in server.client.episodes(run.id)) == 8
     assert manifest(server, run.result["checkpoint"]).steps == 58
 
@@ -102,7 +102,7 @@ def test_only_demonstrations_that_succeeded_are_imitated(server, demonstrations,
     )
 
     assert "Imitating 2 of 3" in messages(server, run)
-    assert run.result["updates"] == 5 + 1
+    assert run.result["updates"] == 5 + 2
     assert server.client.curves(run.id)["shown_share"].values[0] == pytest.approx(1 / 8, abs=0.02)
     assert server.client.curves(run.id)["loss/location"].values[0] > 0
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from tactlab_policies.dreamer.layers import follow, mlp
 from tactlab_policies.dreamer.settings import Architecture
-from tactlab_policies.dreamer.tracking import SITUATION_SIZE
+from tactlab_policies.dreamer.tracking import ALONG_X, SITUATION_SIZE
 
 WIDTH = 128
 DISCOUNT = 0.9
@@ -72,8 +72,9 @@ class Ring:
 class Trail:
     """The tracked steps, without their images, and so in memory."""
 
-    def __init__(self, capacity: int, guide: Guide) -> None:
-        self._own, self._shown = (Ring(capacity, sum(guide.columns)) for _ in range(2))
+    def __init__(self, capacity: int, action_names: list[str]) -> None:
+        self._mirrors = _mirrors(action_names)
+        self._own, self._shown = (Ring(capacity, self._mirrors.shape[1]) for _ in range(2))
         self._last: np.ndarray | None = None
 
     def __len__(self) -> int:
@@ -98,4 +99,19 @@ class Trail:
     def lesson(self, random: np.random.Generator) -> np.ndarray:
         shown = (self._shown or self._own).sample(SHOWN_PER_LESSON, random)
         own = (self._own or self._shown).sample(LESSON_SIZE - SHOWN_PER_LESSON, random)
-        return np.concatenate([shown, own])
+        lesson: np.ndarray = np.concatenate([shown, own])
+        lesson *= random.choice(self._mirrors, LESSON_SIZE)
+        return lesson
+
+
+def _mirrors(actions: list[str]) -> np.ndarray:
+    """Signs that mirror a step in x, in y, in both or in neither. A round peg cannot tell."""
+
+    def signs(axis: str) -> np.ndarray:
+        situation = np.isin(range(SITUATION_SIZE), np.add(ALONG_X, "xy".index(axis)))
+        action = np.isin(actions, [axis, f"tilt_{axis}"])
+        flipped = np.concatenate([situation, action, situation, [False] * 3])
+        return np.where(flipped & action.any(), -1, 1)
+
+    x, y = signs("x"), signs("y")
+    return np.array([x, y, x * y, np.ones_like(x)], np.float32)

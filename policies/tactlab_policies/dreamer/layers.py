@@ -31,8 +31,10 @@ def initialize(network: nn.Module) -> None:
 
 @torch.no_grad()
 def follow(slow: nn.Module, live: nn.Module) -> None:
-    """Move a slow copy of a network a little towards it."""
+    """Move a slow copy of a network a little towards it. Buffers are copied."""
     torch._foreach_lerp_(list(slow.parameters()), list(live.parameters()), FOLLOWING_RATE)
+    for copied, original in zip(slow.buffers(), live.buffers(), strict=True):
+        copied.copy_(original)
 
 
 class Linear(Weighted):
@@ -67,6 +69,19 @@ class Conv(Weighted):
         return _convolve(x, self.weight, self.bias)
 
 
+class OverlappingConv(Weighted):
+    """Shrinks (N, height, width, channels) by `stride`, with a kernel of twice that size."""
+
+    def __init__(self, inputs: int, outputs: int, stride: int, gain: float) -> None:
+        fan_in = (2 * stride) ** 2 * inputs
+        super().__init__((outputs, fan_in), outputs, fan_in, gain)  # a matrix, to be orthogonalised
+        self.stride = stride
+
+    def forward(self, x: Tensor) -> Tensor:
+        kernel = self.weight.unflatten(1, (2 * self.stride, 2 * self.stride, -1))
+        return _convolve(x, kernel, self.bias, self.stride)
+
+
 class UpConv(Conv):
     """Doubles an image by repeating its pixels, and then applies a `Conv`.
 
@@ -83,9 +98,9 @@ class UpConv(Conv):
         return copies.transpose(2, 3).reshape(count, 2 * height, 2 * width, -1)
 
 
-def _convolve(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    first = (0, 3, 1, 2)
-    y = F.conv2d(x.permute(first), weight.permute(first), bias, padding=weight.shape[1] // 2)
+def _convolve(x: Tensor, weight: Tensor, bias: Tensor, stride: int = 1) -> Tensor:
+    first, padding = (0, 3, 1, 2), (weight.shape[1] - stride) // 2
+    y = F.conv2d(x.permute(first), weight.permute(first), bias, stride, padding)
     return y.permute(0, 2, 3, 1)
 
 

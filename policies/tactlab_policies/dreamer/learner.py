@@ -1,5 +1,6 @@
 """Replay, losses and optimiser, put together: rows go in, and better weights come out."""
 
+import copy
 import math
 import shutil
 from collections.abc import Callable
@@ -52,6 +53,8 @@ class Learner:
         """Trains `agent` in place, by default on CUDA when present. Replay goes in `scratch`."""
         self.device = device = device or best_device()
         self.agent, self.training = agent.to(device), training
+        self.published = copy.deepcopy(agent) if training.averaged else agent
+        """What the rig should play, and a checkpoint hold."""
         self._random = np.random.default_rng(seed)
         self._bfloat16 = has_fast_bfloat16(device)
         self.optimizer = LaProp(
@@ -75,7 +78,7 @@ class Learner:
 
         self._trail: Trail | None = None
         if guide := agent.guide:
-            self._trail = Trail(training.replay_steps, guide)
+            self._trail = Trail(training.replay_steps, agent.interface.action_names)
             self._optimizers["guide"] = self._guide_optimizer = LaProp(
                 guide.parameters(), GUIDE_RATE, warmup_updates=10
             )
@@ -175,6 +178,8 @@ class Learner:
         metrics = {f"loss/{name}": loss.detach() for name, loss in losses.items()}
         metrics["gradient_norm"] = self.optimizer.step(total)
         follow(self.agent.slow_critic, self.agent.critic)
+        if self.published is not self.agent:
+            follow(self.published, self.agent)
         states = features.transpose(0, 1).half().contiguous()
         return list(metrics), torch.stack(list(metrics.values())), states
 

@@ -70,11 +70,10 @@ def all_losses(agent: Agent, batch: Batch, training: Training) -> tuple[Tensor, 
 
 
 def world_model_losses(agent: Agent, batch: Batch, training: Training) -> tuple[Losses, Tensor]:
-    prepared = {
-        name: sense.prepare(batch.inputs[name].flatten(0, 1))
+    encoded = [
+        sense.encoder(sense.prepare(batch.inputs[name].flatten(0, 1)))
         for name, sense in agent.named_senses()
-    }
-    encoded = [sense.encoder(prepared[name]) for name, sense in agent.named_senses()]
+    ]
     embeddings = torch.stack(encoded).sum(0).unflatten(0, batch.reward.shape)
     states, posterior = agent.rssm.observe(
         batch.context, batch.previous_action, embeddings, batch.is_first
@@ -84,7 +83,7 @@ def world_model_losses(agent: Agent, batch: Batch, training: Training) -> tuple[
     steps = slice(training.decode_every - 1, None, training.decode_every)
     for name, sense in agent.named_senses():
         decoded = sense.decode(feature[steps].flatten(0, 1))
-        target = prepared[name].unflatten(0, batch.reward.shape)[steps].flatten(0, 1)
+        target = sense.target(batch.inputs[name][steps].flatten(0, 1))
         error = F.mse_loss(decoded, target, reduction="sum")
         losses[f"input/{name}"] = error / len(decoded)
     if agent.locator:

@@ -15,13 +15,14 @@ from tactlab_policies.dreamer.layers import (
     BlockLinear,
     Conv,
     Linear,
+    OverlappingConv,
     UpConv,
     mlp,
 )
 from tactlab_policies.dreamer.settings import Architecture
 
 CELL = 16
-"""Both CNNs shrink an image by this factor. Other sizes are padded with black to a multiple."""
+"""Each CNN shrinks an image by this factor. Other sizes are padded with black to a multiple."""
 
 
 class Sense(nn.Module, ABC):
@@ -30,7 +31,11 @@ class Sense(nn.Module, ABC):
 
     @abstractmethod
     def prepare(self, raw: Tensor) -> Tensor:
-        """(N, *shape) as the rig gives it → what is encoded and reconstructed."""
+        """(N, *shape) as the rig gives it → what is encoded."""
+
+    def target(self, raw: Tensor) -> Tensor:
+        """The same → what `decode` should give."""
+        return self.prepare(raw)
 
     @abstractmethod
     def decode(self, feature: Tensor) -> Tensor: ...
@@ -78,8 +83,8 @@ class ImageSense(Sense):
         return F.pad(raw, self.padding) if any(self.padding) else raw
 
     @abstractmethod
-    def pixels(self, prepared: Tensor) -> Tensor:
-        """Undoes `prepare`, but for its padding."""
+    def pixels(self, target: Tensor) -> Tensor:
+        """Undoes `target`, but for its padding."""
 
     def picture(self, feature: Tensor) -> Tensor:
         """(N, *shape) uint8: what the model takes the image to be in each state."""
@@ -117,8 +122,8 @@ class ConvSense(ImageSense):
     def prepare(self, raw: Tensor) -> Tensor:
         return self.pad(raw) / 255 - 0.5
 
-    def pixels(self, prepared: Tensor) -> Tensor:
-        return (prepared + 0.5) * 255
+    def pixels(self, target: Tensor) -> Tensor:
+        return (target + 0.5) * 255
 
     def decode(self, feature: Tensor) -> Tensor:
         return super().decode(feature) - 0.5
@@ -154,12 +159,17 @@ class PatchSense(ImageSense):
         self.register_buffer("mean", torch.full((self.cells * 16, patch), 127.5))
         self.register_buffer("batches", torch.zeros(()))
         self.encoder = encoder = nn.Sequential()
-        for inputs, outputs in ((patch, fine), (4 * fine, middle), (4 * middle, coarse)):
-            encoder.extend([Regroup(inputs), Linear(inputs, outputs, gain=2.0), nn.SiLU()])
+        steps = zip(pairwise([self.colours, *architecture.channels]), (4, 2, 2), strict=True)
+        for (inputs, outputs), stride in steps:
+            encoder.extend([*self.shrinking(inputs, outputs, stride), nn.SiLU()])
         encoder.extend([nn.Flatten(), Linear(self.cells * coarse, architecture.width)])
         for inputs, outputs in ((coarse, middle), (middle, fine)):
             self.decoder.extend([Linear(inputs, 4 * outputs), nn.SiLU(), Regroup(outputs)])
         self.decoder.append(Linear(fine, patch, gain=0.1))
+
+    def shrinking(self, inputs: int, outputs: int, stride: int) -> list[nn.Module]:
+        patch = stride**2 * inputs
+        return [Regroup(patch), Linear(patch, outputs, gain=2.0)]
 
     def patches(self, raw: Tensor) -> Tensor:
         rows, columns = self.grid
@@ -169,11 +179,14 @@ class PatchSense(ImageSense):
         return words.view(torch.uint8).view(len(raw), *self.mean.shape)
 
     def prepare(self, raw: Tensor) -> Tensor:
+        return self.target(raw)
+
+    def target(self, raw: Tensor) -> Tensor:
         return self.patches(raw).float().sub_(self.mean).mul_(self.GAIN / 255)
 
-    def pixels(self, prepared: Tensor) -> Tensor:
+    def pixels(self, target: Tensor) -> Tensor:
         rows, columns = self.grid
-        patches = prepared * (255 / self.GAIN) + self.mean
+        patches = target * (255 / self.GAIN) + self.mean
         split = patches.view(len(patches), rows, columns, 2, 2, 2, 2, 4, -1)
         image = split.permute(0, 1, 3, 5, 7, 2, 4, 6, 8)
         return image.reshape(len(patches), rows * CELL, columns * CELL, self.colours)
@@ -184,7 +197,23 @@ class PatchSense(ImageSense):
         self.mean.lerp_(self.patches(raw).float().mean(0), share)
 
 
+class CameraSense(PatchSense):
+    """Encodes the image itself, with kernels that overlap.
+
+    Unlike a gel's markers, things move across a camera's image. They look the same to this encoder
+    wherever they are, which neither separate patches nor a fixed mean image would allow.
+    """
+
+    def shrinking(self, inputs: int, outputs: int, stride: int) -> list[nn.Module]:
+        return [OverlappingConv(inputs, outputs, stride, gain=2.0)]
+
+    def prepare(self, raw: Tensor) -> Tensor:
+        return self.pad(raw).float().sub_(127.5).mul_(self.GAIN / 255)
+
+
 def build_sense(spec: InputSpec, architecture: Architecture) -> Sense:
     if spec.kind == "vector":
         return VectorSense(spec, architecture)
-    return (PatchSense if architecture.cnn == "patch" else ConvSense)(spec, architecture)
+    if architecture.cnn == "conv":
+        return ConvSense(spec, architecture)
+    return (CameraSense if spec.kind == "camera" else PatchSense)(spec, architecture)

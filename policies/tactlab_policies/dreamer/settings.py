@@ -27,7 +27,7 @@ class Architecture(Settings):
     latents: int = Field(32, gt=0)
     classes: int = Field(gt=1)
     cnn: Literal["patch", "conv"]
-    """`conv` is DreamerV3's 5x5 convolutions; `patch` has strides as large as its kernels."""
+    """`conv` is DreamerV3's 5x5 convolutions with pooling; `patch` has strides of 4, 2 and 2."""
     channels: tuple[int, ...]
     """Of each CNN layer: three for `patch`, four for `conv`."""
     norm: Literal["layer", "rms"]
@@ -71,6 +71,8 @@ class Training(Settings):
     """Above 0, perception takes orthogonalised steps, this many times as long as the others."""
     settling_share: float = Field(0.0, ge=0, le=1)
     """The learning rate falls to a tenth over this last share of a run."""
+    averaged: bool = False
+    """The rig and the checkpoints get the weights' running mean, which is steadier than they."""
     discount: float = 1 - 1 / 333
     return_lambda: float = 0.95
     entropy: float = 3e-4
@@ -118,7 +120,7 @@ def training_for(preset: Preset, architecture: Architecture) -> Training:
     return Training(
         batch_size=16,
         batch_length=8,
-        train_ratio=32,
+        train_ratio=64,
         learning_rate=rate,
         warmup_updates=100,
         horizon=8,
@@ -127,4 +129,5 @@ def training_for(preset: Preset, architecture: Architecture) -> Training:
         camera_shift=2,
         orthogonal_boost=4.0,
         settling_share=0.4,
+        averaged=True,
     )

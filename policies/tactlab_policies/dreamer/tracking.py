@@ -7,6 +7,8 @@ import numpy as np
 from tactlab.transition import Privileged, Transition
 
 SITUATION_SIZE = 20
+ALONG_X = [0, 4, 7, 11, 14, 16, 18]
+"""The places of a situation's x components. Each y follows its x."""
 NEEDED = {"peg_tip", "peg_axis", "hole", "hole_axis", "tool", "tool_axis", "force"}
 LEAN_UNIT_RAD = 0.2
 FELT_DEPTH_M = 0.001

@@ -43,7 +43,7 @@ class TrainSpec(Working, RigRunSpec):
     size: Size | None = None
     """About how many weights. Left empty, it suits the learner's device."""
     train_ratio: float | None = Field(None, gt=0, le=4096)
-    """Replayed steps per step on the rig. Left empty, 32 for `lean` and 256 for `stock`."""
+    """Replayed steps per step on the rig. Left empty, 64 for `lean` and 256 for `stock`."""
     checkpoint_every: int = Field(5000, ge=10)
     """Steps between checkpoints. There is also one at the end."""
     evaluation_episodes: int = Field(10, ge=0, le=1000)

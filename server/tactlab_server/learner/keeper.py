@@ -45,7 +45,7 @@ class Keeper:
             write_whole(optimizer_file(run, data), optimizer)
             self.bookmark.optimizer_run = run
         write_bookmark(run, data, self.bookmark)
-        self.report(checkpoint=checkpoint, updates=snapshot.updates)
+        self.report(checkpoint=checkpoint)
         self.unevaluated = checkpoint, snapshot
         del self.awaited[label]
 

@@ -104,7 +104,7 @@ class Service:
         self._channel.send(Settled(1, losses))
 
     def _publish(self, label: str | None = None) -> None:
-        started, agent = time.monotonic(), self._learner.agent
+        started, agent = time.monotonic(), self._learner.published
         manifest = agent.manifest(0).model_dump(mode="json")
         updates = int(self._learner.optimizer.updates)
         self._channel.send(Weights(manifest, agent.weights(), updates, label))

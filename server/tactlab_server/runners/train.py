@@ -179,6 +179,7 @@ class Trainer:
 
     def _report(self) -> dict[str, Any]:
         fields: dict[str, Any] = {"steps": self._steps, "train_ratio": self._achieved_ratio()}
+        fields["updates"] = self._link.latest.updates
         fields["rated_episodes"] = [episode.index for episode in self._recent]
         if verdicts := [e.success for e in self._recent if e.success is not None]:
             fields["success_rate"] = fmean(verdicts)

@@ -12,7 +12,7 @@ from tactlab.transition import Observation
 from tactlab_policies.dreamer.guide import ENDING_REWARD, Trail
 from tactlab_policies.dreamer.policy import DreamerPolicy
 from tactlab_policies.dreamer.rows import episode_rows, mark_tracked
-from tactlab_policies.dreamer.tracking import Patience, track
+from tactlab_policies.dreamer.tracking import NEEDED, Patience, track
 
 GUIDED = tiny.ARCHITECTURE.model_copy(update={"guided": True})
 TASK = tiny.interface("position", axes=3)
@@ -76,7 +76,7 @@ def test_patience_runs_out_only_when_a_tracked_peg_gets_no_closer_by_itself():
 
 @pytest.mark.parametrize("at_a_time", [1, 4])
 def test_a_lesson_has_each_steps_gain_and_none_between_episodes(at_a_time):
-    trail = Trail(100, tiny.agent("position", axes=3, architecture=GUIDED).guide)
+    trail = Trail(100, TASK.action_names)
     down = np.array([[0, 0, -1.0]])
     episodes = [episode([0, 0, 0], down, success=True), episode([0, 0, 0.5], -down)]
     for rows in np.concatenate(episodes).reshape(-1, at_a_time):
@@ -85,6 +85,26 @@ def test_a_lesson_has_each_steps_gain_and_none_between_episodes(at_a_time):
     rewards_and_goings_on = np.unique(trail.lesson(np.random.default_rng(0))[:, -3:-1], axis=0)
     expected = np.array([[-0.3, 1], [0.3 + ENDING_REWARD, 0]])
     assert rewards_and_goings_on == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_lesson_holds_what_the_tracker_would_report_of_the_mirrored_steps():
+    random, names = np.random.default_rng(0), ["x", "y", "z", "tilt_x", "tilt_y"]
+    task = TASK.model_copy(update={"action_names": names, "action_scale": [1.0] * 5})
+    states = [{name: random.normal(0, 0.01, 3) for name in sorted(NEEDED)} for _ in range(2)]
+    action = random.uniform(-1, 1, (1, 5))
+
+    def lesson(x, y, action_names):
+        moved = action * [x, y, 1, x, y]
+        rows = episode_rows(task, {"position": np.zeros((2, 3))}, moved, [0], False)
+        for index, state in enumerate(states):
+            mark_tracked(rows[index : index + 1], {k: v * [x, y, 1] for k, v in state.items()})
+        trail = Trail(10, action_names)
+        trail.add(rows, demonstration=False)
+        return np.unique(trail.lesson(random), axis=0)
+
+    unmirrored = [lesson(x, y, list("abcde")) for x in (1, -1) for y in (1, -1)]
+    assert [len(each) for each in unmirrored] == [1] * 4
+    assert lesson(1, 1, names) == pytest.approx(np.unique(np.concatenate(unmirrored), axis=0))
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -15,6 +15,7 @@ from tactlab.transition import Observation
 from tactlab_policies.checkpoint import MANIFEST, WEIGHTS, write_checkpoint
 from tactlab_policies.dreamer.agent import Agent, new_agent
 from tactlab_policies.dreamer.distributions import sample_latents
+from tactlab_policies.dreamer.layers import FOLLOWING_RATE
 from tactlab_policies.dreamer.policy import DreamerPolicy, encode
 from tactlab_policies.dreamer.rssm import State
 from tactlab_policies.dreamer.settings import WIDTHS, architecture_for
@@ -212,3 +213,18 @@ def test_stock_sizes_have_about_the_weights_that_their_names_say(size):
         agent = Agent(task, architecture_for("stock", size))
     millions = sum(weight.numel() for weight in agent.parameters()) / 1e6
     assert 0.7 < millions / int(size.removesuffix("m")) < 1.1
+
+
+def test_averaged_weights_trail_the_trained_ones_and_share_their_mean_image():
+    agent = tiny.agent("touch")
+    expected = {name: weight.detach().clone() for name, weight in agent.named_parameters()}
+    with closing(tiny.learner(agent, tiny.TRAINING.model_copy(update={"averaged": True}))) as run:
+        run.add(tiny.random_episode(agent.interface, 30))
+        for _ in range(5):
+            run.update()
+            for name, weight in agent.named_parameters():
+                expected[name] += FOLLOWING_RATE * (weight.detach() - expected[name])
+
+    torch.testing.assert_close(dict(run.published.named_parameters()), expected)
+    torch.testing.assert_close(dict(run.published.named_buffers()), dict(agent.named_buffers()))
+    assert not torch.allclose(run.published.actor[0].weight, agent.actor[0].weight)

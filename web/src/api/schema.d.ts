@@ -3850,7 +3850,7 @@ export interface components {
             size?: ("1m" | "12m" | "25m" | "50m" | "100m" | "200m") | null;
             /**
              * Train Ratio
-             * @description Replayed steps per step on the rig. Left empty, 32 for `lean` and 256 for `stock`.
+             * @description Replayed steps per step on the rig. Left empty, 64 for `lean` and 256 for `stock`.
              */
             train_ratio?: number | null;
             /**
