@@ -39,6 +39,14 @@ def episode(start, actions, success=False):
     return rows
 
 
+def wander(random):
+    start, actions = random.uniform(-0.01, 0.01, 3), random.uniform(-1, 1, (7, 3))
+    arrived = np.flatnonzero(start[2] + 0.003 * actions[:, 2].cumsum() < -0.01)
+    if arrived.size:
+        return episode(start, actions[: arrived[0] + 1], success=True)
+    return episode(start, actions)
+
+
 def test_closeness_counts_depth_distance_and_lean_wherever_the_hole_is():
     def closeness(*tip, **others):
         return track(tracker(tip, hole=(0.5, -0.2, 0.1), **others)).closeness
@@ -113,7 +121,7 @@ def test_from_random_motion_the_guide_finds_the_way_and_the_actor_follows(device
     agent = tiny.agent("position", axes=3, architecture=GUIDED)
     with closing(tiny.learner(agent, device=device)) as learner:
         for _ in range(100):
-            learner.add(episode(random.uniform(-0.01, 0.01, 3), random.uniform(-1, 1, (7, 3))))
+            learner.add(wander(random))
         for _ in range(150):
             learner.update()
 
