@@ -16,10 +16,11 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import torch
-from dreamer_update_worker import READY
+from dreamer_update_worker import READY, TOOK
 from peer_environment import peer_python
 from reporting import argument_parser, comparison, report
 
@@ -57,14 +58,24 @@ def start_workers(peers: Path | str, checkout: Path | None, **common: Any) -> Wo
     return workers
 
 
-def time_in_turn(workers: Workers) -> dict[str, Any]:
-    for name, worker in workers.items():
-        if READY not in map(str.strip, worker.stdout):
-            raise SystemExit(f"{name} failed")
-    times = {
-        name: json.loads(worker.communicate("\n")[0].splitlines()[-1])
-        for name, worker in workers.items()
-    }
+def answer(name: str, worker: subprocess.Popen[str], word: str) -> float:
+    for line in worker.stdout:
+        if line.startswith(word):
+            return float(line.split()[1])
+    raise SystemExit(f"{name} failed")
+
+
+def time_in_turn(workers: Workers, updates: int) -> dict[str, Any]:
+    """One update each, round after round, so that a slow spell of the machine hits all alike."""
+    weights = {name: int(answer(name, worker, READY)) for name, worker in workers.items()}
+    taken: dict[str, list[float]] = {name: [] for name in workers}
+    for _ in range(updates):
+        for name, worker in workers.items():
+            print(file=worker.stdin, flush=True)
+            taken[name].append(answer(name, worker, TOOK))
+    for worker in workers.values():
+        worker.communicate()
+    times = {name: {"ms": median(taken[name]), "weights": weights[name]} for name in workers}
     fastest = min(times.keys() - OURS, key=lambda name: times[name]["ms"])
     result = comparison(times["lean"]["ms"], times[fastest]["ms"], "ms per update")
     stock_ratio = times[fastest]["ms"] / times["stock"]["ms"]
@@ -76,12 +87,13 @@ def main() -> None:
     parser.add_argument("--size", choices=WIDTHS, default="1m")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--batch", type=int, nargs=2, default=(8, 16), metavar=("SIZE", "LENGTH"))
-    parser.add_argument("--updates", type=int, default=5)
+    parser.add_argument("--updates", type=int, default=7)
     parser.add_argument("--r2dreamer", type=Path, help="the folder of a checkout")
     arguments = parser.parse_args()
-    common = {name: getattr(arguments, name) for name in ("size", "device", "batch", "updates")}
+    common = {name: getattr(arguments, name) for name in ("size", "device", "batch")}
     peers = peer_python("dreamers", "sheeprl==0.8.4", "tensordict==0.17.1")
-    report(time_in_turn(start_workers(peers, arguments.r2dreamer, **common)), arguments.json)
+    workers = start_workers(peers, arguments.r2dreamer, **common)
+    report(time_in_turn(workers, arguments.updates), arguments.json)
 
 
 if __name__ == "__main__":

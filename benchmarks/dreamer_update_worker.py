@@ -1,7 +1,6 @@
 """Times one contender of dreamer_update.py, in that contender's environment."""
 
 import json
-import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -18,8 +17,8 @@ from tactlab_policies.dreamer.settings import architecture_for
 IMAGE = (64, 64, 3)
 IMAGES = {"vision": "camera", "touch": "tactile"}
 AXES = 3
-READY = "ready"
-WARM_UPDATES = {"cpu": 2, "cuda": 8}
+READY, TOOK = "ready-with-weights", "took-ms"
+WARM_UPDATES = {"cpu": 3, "cuda": 8}
 THE_PEERS_WORK = {"horizon": 15, "imagined_share": 1.0, "decode_every": 1}
 
 Contender = tuple[Callable[[], Any], Iterable[torch.Tensor]]
@@ -155,19 +154,15 @@ def main() -> None:
     update, weights = contenders[job.contender](job)
     for _ in range(WARM_UPDATES[job.device]):
         update()
-    print(READY, flush=True)
-    input()
+    print(READY, sum(weight.numel() for weight in weights if weight.requires_grad), flush=True)
 
     clock = time.perf_counter if job.device == "cuda" else time.process_time
-    times = []
-    for _ in range(job.updates):
+    for _ in sys.stdin:
         start = clock()
         update()
         if job.device == "cuda":
             torch.cuda.synchronize()
-        times.append(1000 * (clock() - start))
-    count = sum(weight.numel() for weight in weights if weight.requires_grad)
-    print(json.dumps({"ms": statistics.median(times), "weights": count}))
+        print(TOOK, 1000 * (clock() - start), flush=True)
 
 
 if __name__ == "__main__":

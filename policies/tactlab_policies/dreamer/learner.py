@@ -61,9 +61,7 @@ class Learner:
             agent.own_weights(), training.learning_rate, training.warmup_updates
         )
         if training.orthogonal_boost:
-            precision = torch.bfloat16 if self._bfloat16 else torch.float32
-            matrices = agent.perceiving_matrices()
-            self.optimizer.orthogonalize(matrices, training.orthogonal_boost, precision)
+            self.optimizer.orthogonalize(agent.perceiving_matrices(), training.orthogonal_boost)
         self._optimizers = nn.ModuleDict({"dreamer": self.optimizer})
 
         rows, self._state_sizes = row_type(agent.interface), agent.architecture.state_sizes

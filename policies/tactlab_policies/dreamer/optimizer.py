@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -39,11 +40,11 @@ class LaProp(nn.Module):
             self.register_buffer(name, zeros(sum(self._sizes)))
         self._gradient, self._step = zeros(2, sum(self._sizes))
 
-    def orthogonalize(self, matrices: list[Tensor], boost: float, precision: torch.dtype) -> None:
+    def orthogonalize(self, matrices: list[Tensor], boost: float) -> None:
         """These then move alike in every direction, so faint cues are learned with strong ones."""
         places = {id(weight): place for place, weight in enumerate(self._weights)}
         self._orthogonal = [places[id(matrix)] for matrix in matrices]
-        self._boost, self._precision = boost, precision
+        self._boost = boost
 
     def step(self, loss: Tensor) -> Tensor:
         """Returns the gradient's norm before clipping. If that is not finite, no weight moves.
@@ -73,19 +74,28 @@ class LaProp(nn.Module):
         parts = zip(flat.split(self._sizes), self._weights, strict=True)
         steps = [part.view_as(weight) for part, weight in parts]
         for place in self._orthogonal:
-            direction = orthogonalized(momenta[place].view_as(steps[place]).to(self._precision))
+            direction = orthogonalized(momenta[place].view_as(steps[place]))
             steps[place].copy_(direction).mul_(rate * self._boost)
         torch._foreach_sub_(self._weights, steps)
 
 
 def orthogonalized(matrix: Tensor) -> Tensor:
     """The same singular vectors, with values near 1, by Muon's Newton-Schulz iteration. Then
-    scaled so that its entries are as large as those of a usual step."""
+    scaled so that its entries are as large as those of a usual step.
+
+    Each round multiplies the matrix by a polynomial of its Gram matrix. Only these small squares
+    are iterated on, which needs float32.
+    """
     if len(matrix) > matrix.shape[1]:
         return orthogonalized(matrix.T).T
     linear, cubic, quintic = NEWTON_SCHULZ
     x: Tensor = matrix / (matrix.norm() + 1e-7)
+    gram = x @ x.T
+    factors: list[Tensor] = []
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic), x, beta=linear)
-    return x * (USUAL_STEP * math.sqrt(x.shape[1]))
+        if factors:
+            gram = factors[-1] @ gram @ factors[-1]
+        factors.append(torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic))
+        factors[-1].diagonal().add_(linear)
+    product = reduce(torch.mm, reversed(factors))
+    return product.mul_(USUAL_STEP * math.sqrt(x.shape[1])) @ x

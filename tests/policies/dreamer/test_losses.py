@@ -237,6 +237,13 @@ def test_an_orthogonalised_step_keeps_its_directions_and_evens_their_lengths(sha
     assert left.T @ step @ right.T == pytest.approx(torch.eye(4), abs=0.35)
 
 
+def test_an_orthogonalised_step_of_rank_one_gains_no_direction_from_rounding():
+    torch.manual_seed(0)
+    first, *others = torch.linalg.svdvals(orthogonalized(torch.randn(64, 1) @ torch.randn(1, 640)))
+
+    assert max(others) < first / 1000
+
+
 def test_the_locator_learns_only_from_tracked_rows():
     architecture = tiny.ARCHITECTURE.model_copy(update={"locates": True})
     agent = tiny.agent("position", architecture=architecture)
