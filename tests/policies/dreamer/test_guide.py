@@ -120,9 +120,9 @@ def test_from_random_motion_the_guide_finds_the_way_and_the_actor_follows(device
     random = np.random.default_rng(0)
     agent = tiny.agent("position", axes=3, architecture=GUIDED)
     with closing(tiny.learner(agent, device=device)) as learner:
-        for _ in range(100):
+        for _ in range(400):
             learner.add(wander(random))
-        for _ in range(150):
+        for _ in range(175):
             learner.update()
 
     policy = DreamerPolicy(agent.cpu())

@@ -14,6 +14,7 @@ from tactlab_policies.dreamer.settings import architecture_for
 def agent():
     agent = tiny.agent("touch", "vision")
     agent.actor[-1].weight.data *= 100
+    agent.rssm.posterior_logits[-1].weight.data *= 10  # so that an image can change the latents
     return agent
 
 
@@ -28,7 +29,7 @@ def test_a_perfect_prediction_is_pictured_as_the_image_itself(preset, monkeypatc
     sense = build_sense(InputSpec(kind="camera", shape=(20, 37, 3)), architecture_for(preset, "1m"))
     images = torch.randint(256, (2, 20, 37, 3), dtype=torch.uint8)
     sense.adapt(images)
-    monkeypatch.setattr(sense, "decode", lambda feature: sense.prepare(images))
+    monkeypatch.setattr(sense, "decode", lambda feature: sense.target(images))
     assert (sense.picture(None) == images).all()
 
 

@@ -15,7 +15,7 @@ from tactlab_policies.dreamer.policy import DreamerPolicy
 from tactlab_policies.dreamer.rows import episode_rows
 
 STEPS = 3
-UPDATES = 1000
+UPDATES = 1500
 # Windows hardly longer than an episode also test the states that replay stores as context.
 TRAINING = tiny.TRAINING.model_copy(
     update={"batch_size": 24, "batch_length": 4, "horizon": STEPS, "entropy": 0.05}
