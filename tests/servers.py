@@ -37,7 +37,10 @@ def bearer(token):
 
 def is_gone(process):
     try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        if not process.is_running():
+            return True
+        # Its parent cannot tell that it has ended until its other threads have too.
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     except psutil.NoSuchProcess:
         return True
 
