@@ -94,7 +94,7 @@ class UpConv(Conv):
         padded = F.pad(self.weight, (0, 0, 1, 1, 1, 1))
         kernels = torch.cat([padded[:, a : a + 6, b : b + 6] for a in (1, 0) for b in (1, 0)])
         folded = kernels.view(-1, 3, 2, 3, 2, inputs).sum((2, 4))
-        copies = _convolve(x, folded, self.bias.repeat(4)).unflatten(3, (2, -1))
+        copies: Tensor = _convolve(x, folded, self.bias.repeat(4)).unflatten(3, (2, -1))
         return copies.transpose(2, 3).reshape(count, 2 * height, 2 * width, -1)
 
 
