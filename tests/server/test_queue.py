@@ -130,9 +130,9 @@ def test_a_retried_submission_queues_once(server):
 
 def test_search_treats_its_words_as_plain_text(server):
     server.client.stop_rig(RIG)
-    (wanted,) = queue_resets(server.client, 1, name="100% of Bob's_runs")
-    queue_resets(server.client, 1, name="100 of Bob's runs")
-    for words in ("100%", "bob's_RUNS", "reset 0% of", wanted):
+    (wanted,) = queue_resets(server.client, 1, name="37% of Bob's_runs")
+    queue_resets(server.client, 1, name="37 of Bob's runs")
+    for words in ("37%", "bob's_RUNS", "reset 7% of", wanted):
         assert [run.id for run in server.client.runs(q=words)] == [wanted]
 
 
