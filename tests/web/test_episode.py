@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 from tests.servers import eventually
-from tests.web.pages import button, card, field, picture, stored_frame
+from tests.web.pages import RIG, button, card, field, picture, stored_frame
 
 from tactlab.episode.reader import EpisodeFile
 
@@ -50,6 +50,18 @@ def test_the_address_keeps_the_step_and_play_runs_to_the_end(visit, server, epis
     page.keyboard.press("Space")
     expect(field(page, "Step")).to_have_value(str(episode.steps))
     expect(button(page, "Play")).to_be_visible()
+
+
+def test_a_step_in_contact_fits_a_phone(visit, server):
+    task = {"hole_diameter_mm": 20.5, "tilt_deg": 4}
+    run = server.finish("eval", rig=RIG, policy="scripted", episodes=1, seed=1, task=task)
+    (episode,) = server.client.episodes(run.id)
+    pressed = max(server.client.steps(episode.id), key=lambda step: step.touch["touch"].area)
+    page = visit(server, f"/episodes/{episode.id}?step={pressed.index}")
+    expect(card(page, "Touch")).to_contain_text(re.compile(r"Contact · \d+% area"))
+    for width in (320, 360, 405, 520):
+        page.set_viewport_size({"width": width, "height": 640})
+        assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_the_download_is_the_episodes_file(visit, server, episodes):

@@ -71,9 +71,12 @@ export function TactilePanel({ name, spec, images, referenceUrl, reading }: Tact
   const [x, y] = (reading?.contact && reading.centre) || [];
   const verdict = reading && (
     <Badge tone={reading.contact ? "warn" : "plain"}>
-      {reading.contact
-        ? `Contact · ${reading.area < 0.01 ? "<1%" : formatPercent(reading.area)} area`
-        : "No contact"}
+      {reading.contact ? "Contact" : "No contact"}
+      {reading.contact && (
+        <span className="area">
+          {` · ${reading.area < 0.01 ? "<1%" : formatPercent(reading.area)} area`}
+        </span>
+      )}
     </Badge>
   );
   return (
