@@ -24,11 +24,16 @@ RESTRAINT = 0.05
 LESSON_SIZE, SHOWN_PER_LESSON = 128, 32
 
 
+def step_columns(axes: int) -> list[int]:
+    """The widths of a step's parts: before, action, after, reward, goes on, shown."""
+    return [SITUATION_SIZE, axes, SITUATION_SIZE, 1, 1, 1]
+
+
 class Guide(nn.Module):
     def __init__(self, axes: int, architecture: Architecture) -> None:
         super().__init__()
         layers = architecture.model_copy(update={"width": WIDTH, "norm": "layer"})
-        self.columns = [SITUATION_SIZE, axes, SITUATION_SIZE, 1, 1, 1]
+        self.columns = step_columns(axes)
         self.actor = mlp(SITUATION_SIZE, 2, axes, layers, gain=0.01)
         self.critic = mlp(SITUATION_SIZE + axes, 2, 1, layers, gain=0.0)
         self.slow_critic = mlp(SITUATION_SIZE + axes, 2, 1, layers).requires_grad_(False)
@@ -74,7 +79,8 @@ class Trail:
 
     def __init__(self, capacity: int, action_names: list[str]) -> None:
         self._mirrors = _mirrors(action_names)
-        self._own, self._shown = (Ring(capacity, self._mirrors.shape[1]) for _ in range(2))
+        width = sum(step_columns(len(action_names)))
+        self._own, self._shown = (Ring(capacity, width) for _ in range(2))
         self._last: np.ndarray | None = None
 
     def __len__(self) -> int:
@@ -108,10 +114,11 @@ def _mirrors(actions: list[str]) -> np.ndarray:
     """Signs that mirror a step in x, in y, in both or in neither. A round peg cannot tell."""
 
     def signs(axis: str) -> np.ndarray:
-        situation = np.isin(range(SITUATION_SIZE), np.add(ALONG_X, "xy".index(axis)))
-        action = np.isin(actions, [axis, f"tilt_{axis}"])
-        flipped = np.concatenate([situation, action, situation, [False] * 3])
-        return np.where(flipped & action.any(), -1, 1)
+        before, action, after, *rest = (np.ones(width) for width in step_columns(len(actions)))
+        if (turned := np.isin(actions, [axis, f"tilt_{axis}"])).any():
+            along = np.add(ALONG_X, "xy".index(axis))
+            before[along] = action[turned] = after[along] = -1
+        return np.concatenate([before, action, after, *rest])
 
     x, y = signs("x"), signs("y")
     return np.array([x, y, x * y, np.ones_like(x)], np.float32)

@@ -70,10 +70,11 @@ def all_losses(agent: Agent, batch: Batch, training: Training) -> tuple[Tensor, 
 
 
 def world_model_losses(agent: Agent, batch: Batch, training: Training) -> tuple[Losses, Tensor]:
-    encoded = [
-        sense.encoder(sense.prepare(batch.inputs[name].flatten(0, 1)))
+    prepared = {
+        name: sense.prepare(batch.inputs[name].flatten(0, 1))
         for name, sense in agent.named_senses()
-    ]
+    }
+    encoded = [sense.encoder(prepared[name]) for name, sense in agent.named_senses()]
     embeddings = torch.stack(encoded).sum(0).unflatten(0, batch.reward.shape)
     states, posterior = agent.rssm.observe(
         batch.context, batch.previous_action, embeddings, batch.is_first
@@ -83,7 +84,8 @@ def world_model_losses(agent: Agent, batch: Batch, training: Training) -> tuple[
     steps = slice(training.decode_every - 1, None, training.decode_every)
     for name, sense in agent.named_senses():
         decoded = sense.decode(feature[steps].flatten(0, 1))
-        target = sense.target(batch.inputs[name][steps].flatten(0, 1))
+        forms = batch.inputs[name], prepared[name].unflatten(0, batch.reward.shape)
+        target = sense.target(*(form[steps].flatten(0, 1) for form in forms))
         error = F.mse_loss(decoded, target, reduction="sum")
         losses[f"input/{name}"] = error / len(decoded)
     if agent.locator:

@@ -33,9 +33,9 @@ class Sense(nn.Module, ABC):
     def prepare(self, raw: Tensor) -> Tensor:
         """(N, *shape) as the rig gives it → what is encoded."""
 
-    def target(self, raw: Tensor) -> Tensor:
-        """The same → what `decode` should give."""
-        return self.prepare(raw)
+    def target(self, raw: Tensor, prepared: Tensor) -> Tensor:
+        """What `decode` should give."""
+        return prepared
 
     @abstractmethod
     def decode(self, feature: Tensor) -> Tensor: ...
@@ -139,11 +139,9 @@ class Regroup(nn.Module):
 
 
 class PatchSense(ImageSense):
-    """Convolutions of size and stride 4, 2 and 2, on the difference from the mean image.
+    """CNNs with strides of 4, 2 and 2. The decoder gives the difference from the mean image.
 
-    The pixels are put in quadtree order once, so each layer is a reshape and one matrix product.
-    A gel's image changes little under load, so the network would otherwise spend its first
-    thousands of updates on the background.
+    Its pixels are in quadtree order, so each layer is a reshape and one matrix product.
     """
 
     GAIN = 2.0
@@ -167,9 +165,9 @@ class PatchSense(ImageSense):
             self.decoder.extend([Linear(inputs, 4 * outputs), nn.SiLU(), Regroup(outputs)])
         self.decoder.append(Linear(fine, patch, gain=0.1))
 
+    @abstractmethod
     def shrinking(self, inputs: int, outputs: int, stride: int) -> list[nn.Module]:
-        patch = stride**2 * inputs
-        return [Regroup(patch), Linear(patch, outputs, gain=2.0)]
+        """One layer of the encoder."""
 
     def patches(self, raw: Tensor) -> Tensor:
         rows, columns = self.grid
@@ -178,10 +176,7 @@ class PatchSense(ImageSense):
         words = split.view(torch.int32).permute(0, 1, 5, 2, 6, 3, 7, 4, 8).contiguous()
         return words.view(torch.uint8).view(len(raw), *self.mean.shape)
 
-    def prepare(self, raw: Tensor) -> Tensor:
-        return self.target(raw)
-
-    def target(self, raw: Tensor) -> Tensor:
+    def difference(self, raw: Tensor) -> Tensor:
         return self.patches(raw).float().sub_(self.mean).mul_(self.GAIN / 255)
 
     def pixels(self, target: Tensor) -> Tensor:
@@ -197,6 +192,21 @@ class PatchSense(ImageSense):
         self.mean.lerp_(self.patches(raw).float().mean(0), share)
 
 
+class GelSense(PatchSense):
+    """Encodes the difference too, patch by patch.
+
+    A gel's image changes little under load, so the network would otherwise spend its first
+    thousands of updates on the background.
+    """
+
+    def shrinking(self, inputs: int, outputs: int, stride: int) -> list[nn.Module]:
+        patch = stride**2 * inputs
+        return [Regroup(patch), Linear(patch, outputs, gain=2.0)]
+
+    def prepare(self, raw: Tensor) -> Tensor:
+        return self.difference(raw)
+
+
 class CameraSense(PatchSense):
     """Encodes the image itself, with kernels that overlap.
 
@@ -210,10 +220,13 @@ class CameraSense(PatchSense):
     def prepare(self, raw: Tensor) -> Tensor:
         return self.pad(raw).float().sub_(127.5).mul_(self.GAIN / 255)
 
+    def target(self, raw: Tensor, prepared: Tensor) -> Tensor:
+        return self.difference(raw)
+
 
 def build_sense(spec: InputSpec, architecture: Architecture) -> Sense:
     if spec.kind == "vector":
         return VectorSense(spec, architecture)
     if architecture.cnn == "conv":
         return ConvSense(spec, architecture)
-    return (CameraSense if spec.kind == "camera" else PatchSense)(spec, architecture)
+    return (CameraSense if spec.kind == "camera" else GelSense)(spec, architecture)

@@ -14,7 +14,6 @@ from tactlab_policies.dreamer.settings import architecture_for
 def agent():
     agent = tiny.agent("touch", "vision")
     agent.actor[-1].weight.data *= 100
-    agent.rssm.posterior_logits[-1].weight.data *= 10  # so that an image can change the latents
     return agent
 
 
@@ -24,12 +23,15 @@ def recording(agent, steps=4):
     return EpisodeArrays(inputs, random.uniform(-1, 1, (steps, 2)), np.zeros(steps), True, True)
 
 
+@pytest.mark.parametrize("kind", ["camera", "tactile"])
 @pytest.mark.parametrize("preset", ["lean", "stock"])
-def test_a_perfect_prediction_is_pictured_as_the_image_itself(preset, monkeypatch):
-    sense = build_sense(InputSpec(kind="camera", shape=(20, 37, 3)), architecture_for(preset, "1m"))
+def test_a_perfect_prediction_is_pictured_as_the_image_itself(preset, kind, monkeypatch):
+    sense = build_sense(InputSpec(kind=kind, shape=(20, 37, 3)), architecture_for(preset, "1m"))
     images = torch.randint(256, (2, 20, 37, 3), dtype=torch.uint8)
     sense.adapt(images)
-    monkeypatch.setattr(sense, "decode", lambda feature: sense.target(images))
+    monkeypatch.setattr(
+        sense, "decode", lambda feature: sense.target(images, sense.prepare(images))
+    )
     assert (sense.picture(None) == images).all()
 
 
@@ -50,6 +52,7 @@ def test_imagination_follows_the_actions_and_sees_only_the_first_frame(agent):
 
 
 def test_a_heat_map_puts_an_images_whole_effect_where_it_differs_from_its_stand_in(agent):
+    agent.rssm.posterior_logits[-1].weight.data *= 10  # so that two patches can change the latents
     episode, unchanged = recording(agent), recording(agent)
     image = episode.inputs["vision"][4]
     stand_in = unchanged.inputs["vision"][4]
