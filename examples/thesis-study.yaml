@@ -1,4 +1,4 @@
-# Does touch help to insert a 20 mm peg? Eight trainings and 640 test episodes: about 90 minutes on two cores.
+# Does touch help to insert a 20 mm peg? Eight trainings and 640 test episodes: about 80 minutes of one core.
 #   tactlab study run examples/thesis-study.yaml
 version: 1
 name: Vision against vision and touch
@@ -7,7 +7,7 @@ compare: senses
 
 steps:
   train:
-    run: {kind: train, rig: insertion-sim, steps: 10000, size: 1m, train_ratio: 32}
+    run: {kind: train, rig: insertion-sim, steps: 6000, size: 1m}
     grid:
       senses: [[vision], [vision, touch]]
       trained at:
