@@ -13,14 +13,13 @@ steps:
       rig: insertion-sim
       steps: 10000
       size: 1m
-      train_ratio: 32
       task: {actions: 5d, hole_diameter_mm: 21, tilt_deg: 10}
     grid:
       senses: [[vision], [vision, touch]]
 
   steep:
     after: gentle
-    run: {kind: train, steps: 14000, train_ratio: 32, task: {tilt_deg: 15}}
+    run: {kind: train, steps: 14000, task: {tilt_deg: 15}}
 
   test:
     after: steep
